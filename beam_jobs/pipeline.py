@@ -34,7 +34,7 @@ with quiet_imports():
 # serve until there are enough of them, for long enough, to queue for the GIL.
 _MOST_THREADS = 4
 _ITEMS_WORTH_A_PROCESS = 20
-_SAMPLES_AT_ONCE = 16
+_SAMPLES_AT_ONCE = 8
 FRAMES_COUNTER = "frames"
 
 

@@ -18,14 +18,12 @@ from daycast_core.reports.hold_out import is_held_out
 from daycast_core.reports.reader import read_reports
 from daycast_core.splits import targets_end
 from daycast_core.store import Store
-from daycast_core.tables import TABLES
+from daycast_core.tables import FIELD_SOURCES, TABLES
 from daycast_core.times import DAY, parse_time
 from daycast_core.variables import VARIABLES
 
 MOST_SAMPLES = 64
 """Of frames for each variable, or of days of station reports."""
-# Radar is squashed by a fixed formula instead, and stations have no grid.
-_GRIDDED_SOURCES = tuple(name for name in TABLES if name not in ("mrms", "stations"))
 
 type Moments = tuple[int, float, float]
 """The count, sum and sum of squares."""
@@ -33,16 +31,17 @@ type Moments = tuple[int, float, float]
 
 @dataclass(frozen=True)
 class FrameSample:
-    variable: str
-    parts: list[PartId]
+    km: int
+    parts: dict[str, list[PartId]]
+    """By variable, all of one time."""
 
 
 type Sample = FrameSample | datetime
-"""A frame, or the day of some station reports."""
+"""Frames, or the day of some station reports."""
 
 
 def choose_samples(frames: Frames, splits: SplitRanges | None) -> list[Sample]:
-    samples: list[Sample] = [sample for source in _GRIDDED_SOURCES for sample in _of_source(frames, source, splits)]
+    samples: list[Sample] = [sample for source in FIELD_SOURCES for sample in _of_source(frames, source, splits)]
     days = map(parse_time, frames.days("stations"))
     hours = [hour * DAY / 24 for hour in range(24)]
     return samples + list(_spread([day for day in days if any(_in_training(day + hour, splits) for hour in hours)]))
@@ -55,17 +54,20 @@ def _of_source(frames: Frames, source: str, splits: SplitRanges | None) -> Itera
         if TABLES[source].timeless or _in_training(part.time, splits):
             times[part.product, part.holds].add(part.time)
     chosen = cache(lambda *kinds: _spread(sorted({time for kind in kinds for time in times[kind]})))
+    samples: defaultdict[tuple[datetime, int], dict[str, list[PartId]]] = defaultdict(dict)
     for name in sorted({name for kind in times for name in held_variables(*kind)} & VARIABLES.keys()):
+        variable = VARIABLES[name]
+        km = min(km for km in variable.steps if km > 1)
         for time in chosen(*(kind for kind in times if name in held_variables(*kind))):
-            yield FrameSample(name, frames.find_all(VARIABLES[name], time, time)[time])
+            samples[time, km][name] = frames.find_all(variable, time, time)[time]
+    return (FrameSample(km, parts) for (_, km), parts in samples.items())
 
 
 def moments(sample: Sample, store: Store, splits: SplitRanges | None, hold_out: bool) -> Iterator[tuple[str, Moments]]:
     frames = Frames(store.storage)
     if isinstance(sample, FrameSample):
-        variable = VARIABLES[sample.variable]
-        km = min(km for km in variable.steps if km > 1)
-        yield variable.name, _moments(frames.read_merged(sample.parts, variable, km, store.region))
+        fields = frames.read_fields(sample.parts, sample.km, store.region)
+        yield from zip(sample.parts, map(_moments, fields), strict=True)
         return
     reports = read_reports(frames, sample, sample + DAY - DAY.resolution)
     stations = [station for station in reports.station.unique() if not (hold_out and is_held_out(station))]

@@ -7,11 +7,12 @@ from daycast_core.config import Config
 from daycast_core.errors import DaycastError
 from daycast_core.products import source_of
 from daycast_core.spelling import did_you_mean
+from daycast_core.tables import FIELD_SOURCES
 from daycast_core.tables.hrrr_forecasts import HOUR_OF_VARIABLE
 from daycast_core.variables import VARIABLES
 from model.network.architecture import Architecture
 from model.presets import Preset
-from model.spec import FIELD_SOURCES, STATIONS, ModelSpec
+from model.spec import STATIONS, ModelSpec
 from model.train_step import Recipe
 
 # The paper fine-tunes for 80,000 steps after 260,000.

@@ -30,9 +30,10 @@ def binned_crps(
     reaches = (np.arange(logits.shape[-3]) >= wet[:, None]).astype(np.float32)
     # With the batch in both factors and flat maps, nothing as large as the logits is transposed.
     flat = jnp.exp(jax.nn.log_softmax(logits, axis=-3)).reshape(*logits.shape[:-2], -1)
-    chances = jnp.broadcast_to(reaches, (*flat.shape[:-2], *reaches.shape)) @ flat
+    # By default an accelerator would round each chance to about three digits.
+    chances = jnp.matmul(jnp.broadcast_to(reaches, (*flat.shape[:-2], *reaches.shape)), flat, precision="highest")
     squares = jnp.square(chances - (bins.reshape(*bins.shape[:-2], 1, -1) >= wet[:, None]))
-    crps = (jnp.diff(edges[..., None, :-1]) @ squares).reshape(bins.shape)
+    crps = jnp.matmul(jnp.diff(edges[..., None, :-1]), squares, precision="highest").reshape(bins.shape)
     return _mean_where(crps / hours[..., None, None], bins >= 0)
 
 

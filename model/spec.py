@@ -12,7 +12,7 @@ from jaxtyping import Float
 from daycast_core.bins import LONG_TOTAL_EDGES, RAIN_EDGES
 from daycast_core.grid import Window
 from daycast_core.products import source_of
-from daycast_core.tables import TABLES
+from daycast_core.tables import FIELD_SOURCES, TABLES
 from daycast_core.tables.hrrr_forecasts import HOUR_OF_VARIABLE
 from daycast_core.tables.mrms import LONGER_TOTALS
 from daycast_core.variables import RAIN_TARGETS, RAIN_VARIABLES, VARIABLES
@@ -23,8 +23,6 @@ from model.network.architecture import Architecture, Task
 
 STATIONS = "stations"
 """The key, among histories and trained leads, of all the surface variables together."""
-FIELD_SOURCES = tuple(sorted(TABLES.keys() - {"mrms", STATIONS}, key=lambda name: (not TABLES[name].timeless, name)))
-"""Those whose newest frame is an input, standardised."""
 PLACE_AND_CLOCK = ("latitude", "longitude", "day_sin", "day_cos", "year_sin", "year_cos")
 
 

@@ -4,7 +4,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
@@ -142,14 +142,12 @@ class Stage:
 
     def _validator(self, network: Any, log: TrainingLog) -> Callable[[dict[str, Any], int], None]:
         """Scores a run's averaged weights on the same examples each time, and keeps them if they are the best yet."""
-        plan, size = self.plan, self.recipe.batch_size
-        # HRRR is only an aid to training.
-        recipe = replace(self.recipe, analysis_weight=0)
+        plan, recipe, size = self.plan, self.recipe, self.recipe.batch_size
 
         @jax.jit
         def loss_of(weights: Weights, batch: Example) -> jax.Array:
             model = with_weights(network, weights, bfloat16=recipe.bfloat16)
-            return batch_losses(model, recipe, batch._replace(analysis=None), None)["total"]
+            return batch_losses(model, recipe, batch, None)["total"]
 
         def validate(run: dict[str, Any], step: int) -> None:
             if not plan.validation_times:

@@ -4,11 +4,13 @@ import os
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import partial
 from itertools import batched
+from threading import Condition
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from daycast.forecasting.blocks import cycle_blocks
 from daycast.verification.climatology import rain_climate
@@ -77,7 +79,8 @@ class RainScoring:
         leads: dict[str, list[int]] = {}
         for name, lead in sorted(targets):
             leads.setdefault(name, []).append(lead)
-        self._selection, self._read_truth = cycle.selection(self._baseline.spec), lru_cache(_KEPT_TRUTHS)(read_truth)
+        self._selection = cycle.selection(self._baseline.spec)
+        self._read_truth = cached(LRUCache(_KEPT_TRUTHS), condition=Condition())(read_truth)
         self._levels = cycle.levels(PRECIPITATION, "quantile"), cycle.levels(PRECIPITATION, "threshold")
         self._climate = {
             name: rain_climate(cycle.scorer.past_rain(VARIABLES[name], cycle.day), *self._levels, amount_step(name))

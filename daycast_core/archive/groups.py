@@ -9,7 +9,7 @@ from typing import Any
 from daycast_core.archive.arrays import arrays_of
 from daycast_core.archive.chunks import CycleArray, read_together
 from daycast_core.archive.cycles import Archive, Cycle
-from daycast_core.archive.metadata import ARCHIVE_FORMAT, GROUPS, Metadata
+from daycast_core.archive.metadata import ARCHIVE_FORMAT, GROUPS, Metadata, lead_axis
 from daycast_core.errors import require_format
 from daycast_core.look_ahead import concurrently
 
@@ -29,7 +29,7 @@ class Group:
 
     @cached_property
     def lead_axis(self) -> list[int]:
-        return _lead_axis(self.leads)
+        return lead_axis(self.leads)
 
     @cached_property
     def axes(self) -> dict[str, tuple[Any, ...]]:
@@ -59,7 +59,7 @@ def open_schemas(archive: Archive, cycles: Iterable[Cycle]) -> dict[str, dict[st
 def _group(archive: Archive, cycle: Cycle, group: str, nodes: dict[str, Metadata]) -> Group:
     own = {path.removeprefix(f"{group}/"): node for path, node in nodes.items() if path.startswith(f"{group}/")}
     leads = {name: minutes for name, node in own.items() if (minutes := node["attributes"].get("lead_minutes"))}
-    places = {lead: place for place, lead in enumerate(_lead_axis(leads))}
+    places = {lead: place for place, lead in enumerate(lead_axis(leads))}
     own_leads = {
         array.name: frozenset(map(places.__getitem__, leads[name])) for name in leads for array in arrays_of(name)
     }
@@ -69,7 +69,3 @@ def _group(archive: Archive, cycle: Cycle, group: str, nodes: dict[str, Metadata
         if name not in _KNOWN
     }
     return Group(archive, cycle.init_time, GROUPS[group], nodes[group]["attributes"], leads, arrays)
-
-
-def _lead_axis(leads: dict[str, list[int]]) -> list[int]:
-    return sorted({lead for minutes in leads.values() for lead in minutes})

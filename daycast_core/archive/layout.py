@@ -18,6 +18,7 @@ from daycast_core.archive.metadata import (
     PRECIPITATION,
     RADAR_COVERAGE,
     VALID_TIME_ATTRIBUTES,
+    lead_axis,
 )
 from daycast_core.archive.points import KeptPoints
 from daycast_core.archive.shards import CODECS, Sharding
@@ -51,7 +52,7 @@ class Layout:
 
     @property
     def lead_axis(self) -> list[int]:
-        return sorted({lead for leads in self.leads.values() for lead in leads})
+        return lead_axis(self.leads)
 
     def template(self, init_time: datetime) -> xr.Dataset:
         """The group with its coordinates, and placeholders for the forecasts."""

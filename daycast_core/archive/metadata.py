@@ -1,5 +1,6 @@
 """The names that a cycle's writer and its readers share."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 ARCHIVE_FORMAT = 1
@@ -13,3 +14,8 @@ INIT_TIME_ATTRIBUTES, VALID_TIME_ATTRIBUTES = (
 LEAD_TIME_ATTRIBUTES = {"standard_name": "forecast_period"}
 
 type Metadata = dict[str, Any]
+
+
+def lead_axis(leads: Mapping[str, Iterable[int]]) -> list[int]:
+    """A group's, from each of its variables' leads in minutes."""
+    return sorted({lead for minutes in leads.values() for lead in minutes})

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from jaxtyping import Float32
 
-from daycast_core.frames.part import PartReader
+from daycast_core.frames.part import Cutout
 from daycast_core.frames.tiles import TILE_CELLS
 from daycast_core.geostationary import FixedGrid, Viewpoint
 from daycast_core.grid import Window, latitude_longitude
@@ -24,25 +24,24 @@ def view_provenance(grid: FixedGrid) -> dict[str, object]:
     return {"satellite_longitude": grid.viewpoint.longitude, "sector_radians": [*grid.x.edges(), *grid.y.edges()]}
 
 
-def merge_parts(parts: Sequence[PartReader], variable: Variable, km: int, window: Window) -> Float32[np.ndarray, "y x"]:
+def merge_parts(parts: Sequence[Cutout], variable: Variable) -> Float32[np.ndarray, "y x"]:
     """`parts` come best first."""
-    if variable.merge == "view" and len({part.provenance["satellite_longitude"] for part in parts}) > 1:
-        return _blend_views(parts, variable, km, window)
-    values = parts[0].read(variable, km, window)
+    if variable.merge == "view" and len({part.provenance.get("satellite_longitude") for part in parts}) > 1:
+        return _blend_views(parts, variable)
+    values = parts[0].read(variable)
     for part in parts[1:]:
         if (missing := np.isnan(values)).any():
-            values[missing] = part.read(variable, km, window)[missing]
+            values[missing] = part.read(variable)[missing]
     return values
 
 
-def _blend_views(
-    parts: Sequence[PartReader], variable: Variable, km: int, window: Window
-) -> Float32[np.ndarray, "y x"]:
+def _blend_views(parts: Sequence[Cutout], variable: Variable) -> Float32[np.ndarray, "y x"]:
     """From each longitude, a cell takes the best part that observes it."""
+    km, window = parts[0].km, parts[0].window
     total, weights = np.zeros((2, *window.shape(km)), np.float32)
     seen_from: dict[float, np.ndarray] = {}
     for part in parts:
-        longitude, values = part.provenance["satellite_longitude"], part.read(variable, km, window)
+        longitude, values = part.provenance["satellite_longitude"], part.read(variable)
         seen = seen_from.setdefault(longitude, np.zeros(values.shape, bool))
         if (new := ~np.isnan(values) & ~seen).any():
             weight = _weights(longitude, tuple(part.provenance["sector_radians"]), km, window)

@@ -1,9 +1,10 @@
 """A part's file: a header record with provenance and the tile index, then one record for each tile."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from daycast_core.frames.part_id import PartId
 from daycast_core.frames.records import decode_record, encode_record
 from daycast_core.frames.tiles import TILE_CELLS, compress_tile, decompress_tile
 from daycast_core.grid import Window
+from daycast_core.look_ahead import concurrently
 from daycast_core.storage import Storage
 from daycast_core.variables import UNOBSERVED, Variable
 
@@ -58,6 +60,31 @@ def _values_by_code(minimum: float, step: float) -> Float32[np.ndarray, "65536"]
     return values.astype(np.float32)
 
 
+@dataclass(frozen=True)
+class Cutout:
+    """What a part has of some variables in a window, still compressed."""
+
+    storage: Storage
+    part: PartId
+    provenance: dict[str, Any]
+    km: int
+    window: Window
+    tiles: dict[str, list[tuple[dict[str, Any], Window, bytes]]]
+    """By variable: each tile's layer, place and record."""
+
+    def read(self, variable: Variable) -> Float32[np.ndarray, "y x"]:
+        """Physical values, NaN where unobserved."""
+        km, window = self.km, self.window
+        values = np.full(window.shape(km), np.nan, np.float32)
+        for layer, tile, record in self.tiles[variable.name]:
+            with naming_damage(self.storage, self.part):
+                packed = decode_record(record).features.feature["codes"].bytes_list.value[0]
+            shared, by_code = tile.overlap(window), _values_by_code(layer["minimum"], layer["step"])
+            codes = decompress_tile(packed, tile.shape(km))
+            values[shared.slices_in(window, km)] = by_code.take(codes[shared.slices_in(tile, km)])
+        return values
+
+
 class PartReader:
     """Reads the header once, and then only the tiles that a window touches."""
 
@@ -71,33 +98,27 @@ class PartReader:
         self._starts = self._ends - self._index[:, 5]
 
     def read(self, variable: Variable, km: int, window: Window) -> Float32[np.ndarray, "y x"]:
-        """Physical values, NaN where unobserved."""
-        values = np.full(window.shape(km), np.nan, np.float32)
-        for number, layer in enumerate(self._layers):
-            if (layer["variable"], layer["km"]) != (variable.name, km):
-                continue
-            by_code = _values_by_code(layer["minimum"], layer["step"])
-            for tile, codes in self._tiles(self._touching(number, window), km):
-                shared = tile.overlap(window)
-                values[shared.slices_in(window, km)] = by_code.take(codes[shared.slices_in(tile, km)])
-        return values
+        return self.cut_out([variable], km, window).read(variable)
 
-    def _touching(self, layer: int, window: Window) -> Int[np.ndarray, " tiles"]:
+    def cut_out(self, variables: Iterable[Variable], km: int, window: Window) -> Cutout:
+        """Neighbouring tiles share a request, whichever variables they are of."""
+        tiles: dict[str, list] = {variable.name: [] for variable in variables}
+        wanted = self._touching([layer["km"] == km and layer["variable"] in tiles for layer in self._layers], window)
+        gaps = self._starts[wanted[1:]] - self._ends[wanted[:-1]]
+        runs = np.split(wanted, np.flatnonzero(gaps > _BRIDGED_GAP_BYTES) + 1) if wanted.size else []
+        records = chain.from_iterable(concurrently(self._storage, self._records, runs))
+        for (number, *place, _), record in zip(self._index[wanted].tolist(), records, strict=True):
+            layer = self._layers[number]
+            tiles[layer["variable"]].append((layer, Window(*place), record))
+        return Cutout(self._storage, self._part, self.provenance, km, window, tiles)
+
+    def _touching(self, layers: list[bool], window: Window) -> Int[np.ndarray, " tiles"]:
         number, top, left, height, width, _ = self._index.T
         in_rows = (top < window.bottom) & (top + height > window.top)
         in_columns = (left < window.right) & (left + width > window.left)
-        return np.flatnonzero((number == layer) & in_rows & in_columns)
+        return np.flatnonzero(np.array(layers, bool)[number] & in_rows & in_columns)
 
-    def _tiles(self, wanted: Int[np.ndarray, " tiles"], km: int) -> Iterator[tuple[Window, UInt16[np.ndarray, "y x"]]]:
-        if not wanted.size:
-            return
-        gaps = self._starts[wanted[1:]] - self._ends[wanted[:-1]]
-        for run in np.split(wanted, np.flatnonzero(gaps > _BRIDGED_GAP_BYTES) + 1):
-            first = int(self._starts[run[0]])
-            data = self._storage.read(self._part.key, first, int(self._ends[run[-1]]) - first)
-            for entry in run:
-                with naming_damage(self._storage, self._part):
-                    record = decode_record(data[self._starts[entry] - first : self._ends[entry] - first])
-                tile = Window(*self._index[entry, 1:5].tolist())
-                packed = record.features.feature["codes"].bytes_list.value[0]
-                yield tile, decompress_tile(packed, tile.shape(km))
+    def _records(self, run: Int[np.ndarray, " tiles"]) -> list[bytes]:
+        first = int(self._starts[run[0]])
+        data = self._storage.read(self._part.key, first, int(self._ends[run[-1]]) - first)
+        return [data[self._starts[entry] - first : self._ends[entry] - first] for entry in run]

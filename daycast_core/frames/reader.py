@@ -1,10 +1,10 @@
 """The one reader of a store's frames: finds parts by listing, and chooses among them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cache, partial
-from itertools import groupby
+from itertools import batched, chain, groupby
 from operator import attrgetter
 from threading import Condition
 
@@ -13,7 +13,7 @@ from cachetools import LRUCache, cached
 from jaxtyping import Float32
 
 from daycast_core.frames.merge import merge_parts
-from daycast_core.frames.part import PartReader
+from daycast_core.frames.part import Cutout, PartReader
 from daycast_core.frames.part_id import DAY_NAME, FRAMES, PartId
 from daycast_core.grid import Window
 from daycast_core.look_ahead import concurrently
@@ -23,6 +23,8 @@ from daycast_core.times import DAY, parse_time
 from daycast_core.variables import VARIABLES, Variable
 
 _TIME = attrgetter("time")
+# They wait in memory, compressed, and all of HRRR would be hundreds of megabytes.
+_FIELDS_AT_ONCE = 32
 
 
 class Frames:
@@ -94,9 +96,25 @@ class Frames:
         self, parts: Sequence[PartId], variable: Variable, km: int, window: Window
     ) -> Float32[np.ndarray, "y x"]:
         """The frame that one time's parts, best first, make together."""
-        if len(parts) < 2 or variable.merge == "best":
-            return self.read(parts[0] if parts else None, variable, km, window)
-        return merge_parts([self._open(part) for part in parts], variable, km, window)
+        return next(self.read_fields({variable.name: parts}, km, window))
+
+    def read_fields(
+        self, parts: Mapping[str, Sequence[PartId]], km: int, window: Window
+    ) -> Iterator[Float32[np.ndarray, "y x"]]:
+        """`read_merged` of each variable, in order. Those in one part share their requests."""
+        for names in batched(parts, _FIELDS_AT_ONCE):
+            used = {name: parts[name][:1] if VARIABLES[name].merge == "best" else parts[name] for name in names}
+            cutouts = self._cut_out(used, km, window)
+            for name, own in used.items():
+                variable, found = VARIABLES[name], [cutouts[part] for part in own]
+                yield merge_parts(found, variable) if found else self.read(None, variable, km, window)
+
+    def _cut_out(self, parts: Mapping[str, Sequence[PartId]], km: int, window: Window) -> dict[PartId, Cutout]:
+        def cut_out(part: PartId) -> Cutout:
+            return self._open(part).cut_out((VARIABLES[name] for name in parts if part in parts[name]), km, window)
+
+        distinct = list(dict.fromkeys(chain.from_iterable(parts.values())))
+        return dict(zip(distinct, concurrently(self.storage, cut_out, distinct), strict=True))
 
     def _list_days(self, source: str) -> list[str]:
         return list(filter(DAY_NAME.fullmatch, self.storage.children(f"{FRAMES}/{source}")))

@@ -10,6 +10,7 @@ from jaxtyping import Float32
 from daycast_core.frames.part_id import PartId
 from daycast_core.frames.reader import Frames
 from daycast_core.grid import Window
+from daycast_core.look_ahead import ahead
 from daycast_core.times import HOUR, MINUTE
 from daycast_core.variables import HOURLY_TOTAL, RADAR_QUALITY, RATE, Variable
 
@@ -50,6 +51,6 @@ def read_observed(
 ) -> Float32[np.ndarray, "y x"] | None:
     """A rate or a total of any length. `read` may be a `read_truth` that remembers."""
     stored, parts = HOURLY_TOTAL if variable.window_minutes else variable, observed_parts(frames, variable, time)
-    fields = (read(frames, part, stored, window) for part in parts)
+    fields = ahead(frames.storage, lambda part: read(frames, part, stored, window), parts)
     # Rounding keeps a sum of tenths on the same side of a threshold as the true sum.
     return reduce(np.add, fields).round(1) if len(parts) > 1 else next(fields, None)

@@ -54,11 +54,13 @@ class ExampleBuilder:
         targets = TargetReader(self.frames, spec, tile, init_time, end, interpolate=training)
         rain_leads, time = self._choose_leads(init_time, rng)
         minutes = np.array((time - init_time) / MINUTE, np.float32)
+        # HRRR is only an aid to training, so validation does not score it.
+        analysed = training and spec.task.analysis_fields
         return Example(
             inputs=build_input(self.frames, spec, self._degraded(selection, rng, training), tile),
             rain=self._rain(rain_leads, targets) if rain_leads else None,
             surface=SurfaceTargets(minutes, *targets.stations(time, self._usable)) if spec.task.surface else None,
-            analysis=AnalysisTargets(minutes, targets.analysis(time)) if spec.task.analysis_fields else None,
+            analysis=AnalysisTargets(minutes, targets.analysis(time)) if analysed else None,
         )
 
     def _usable(self, names: np.ndarray) -> np.ndarray:

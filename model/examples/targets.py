@@ -10,6 +10,7 @@ from jaxtyping import Float32, Int
 from daycast_core.frames.reader import Frames
 from daycast_core.frames.truth import read_observed
 from daycast_core.grid import Window
+from daycast_core.look_ahead import concurrently
 from daycast_core.reports.reader import read_reports
 from daycast_core.times import HOUR, MINUTE, floor_time
 from daycast_core.variables import VARIABLES
@@ -64,24 +65,23 @@ class TargetReader:
 
     def analysis(self, time: datetime) -> Float32[np.ndarray, "y x field"]:
         names = self.spec.analysis_inputs
-        values = np.full((*self.tile.shape(4), len(names)), np.nan, np.float32)
-        for index, name in enumerate(names):
 
-            def read(time: datetime, name: str = name) -> Float32[np.ndarray, "y x"] | None:
-                parts = self.frames.find_all(VARIABLES[name], time, time).get(time)
-                usable = parts and self.init_time <= time < self.end
-                return self.frames.read_merged(parts or [], VARIABLES[name], 4, self.tile) if usable else None
+        def read(time: datetime) -> Float32[np.ndarray, "field y x"] | None:
+            parts = {name: self.frames.find_all(VARIABLES[name], time, time).get(time, []) for name in names}
+            if not (any(parts.values()) and self.init_time <= time < self.end):
+                return None
+            return np.stack(list(self.frames.read_fields(parts, 4, self.tile)))
 
-            if (field := self._between_hours(read, time)) is not None:
-                values[..., index] = self.spec.standardise(name, field)
-        return values
+        if (fields := self._between_hours(read, time)) is None:
+            return np.full((*self.tile.shape(4), len(names)), np.nan, np.float32)
+        return np.stack(list(map(self.spec.standardise, names, fields)), -1)
 
     def _between_hours(
-        self, read: Callable[[datetime], Float32[np.ndarray, "y x"] | None], time: datetime
-    ) -> Float32[np.ndarray, "y x"] | None:
+        self, read: Callable[[datetime], Float32[np.ndarray, "*field y x"] | None], time: datetime
+    ) -> Float32[np.ndarray, "*field y x"] | None:
         """The frame at a time or else, from the whole hours on both sides, a linear blend."""
         hour = floor_time(time, HOUR)
         if (exact := read(time)) is not None or time == hour or not self.interpolate:
             return exact
-        before, after = read(hour), read(hour + HOUR)
+        before, after = concurrently(self.frames.storage, read, (hour, hour + HOUR))
         return None if before is None or after is None else before + (after - before) * ((time - hour) / HOUR)

@@ -12,8 +12,6 @@ from jaxtyping import Float32, Int
 
 from daycast_core.frames.reader import Frames
 from daycast_core.grid import Window
-from daycast_core.look_ahead import concurrently
-from daycast_core.variables import VARIABLES
 from model.classical.surface import CLIMATE, LAPSE_PER_METRE
 from model.inputs.selection import HOURLY_AGES, Selection, station_ages
 from model.inputs.station_features import station_features
@@ -36,11 +34,8 @@ def build_surface_state(frames: Frames, spec: ModelSpec, selection: Selection, t
     """For a tile's 4 km cells, row by row."""
     around, count = tile.grown(spec.classical.margin_4km), spec.architecture.stations
     in_tile = tile.slices_in(around, 4)
-
-    def read(name: str) -> np.ndarray:
-        return frames.read_merged(selection.frames.get(name, [[]])[0], VARIABLES[name], 4, around)
-
-    fields = dict(zip(BACKGROUND_INPUTS, concurrently(frames.storage, read, BACKGROUND_INPUTS), strict=True))
+    parts = {name: selection.frames.get(name, [[]])[0] for name in BACKGROUND_INPUTS}
+    fields = dict(zip(parts, frames.read_fields(parts, 4, around), strict=True))
     fields["hrrr_wind_speed_10m"] = np.hypot(fields["hrrr_wind_u_10m"], fields["hrrr_wind_v_10m"])
     height = np.where(np.isnan(fields["elevation"]), fields["hrrr_elevation"], fields["elevation"])
     has_heights = np.isfinite(height).any()

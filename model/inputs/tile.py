@@ -9,7 +9,7 @@ from jaxtyping import Float32, Int
 from daycast_core.frames.part_id import PartId
 from daycast_core.frames.reader import Frames
 from daycast_core.grid import Window, latitude_longitude
-from daycast_core.look_ahead import ahead, concurrently
+from daycast_core.look_ahead import concurrently
 from daycast_core.times import DAY, EPOCH, HOUR, MINUTE
 from daycast_core.variables import VARIABLES, Variable
 from model.inputs.radar_state import build_radar_state
@@ -97,11 +97,7 @@ class _Stack:
     def _add_standardised(self, source: str) -> None:
         names = self._spec.inputs_by_source[source]
         present = {name: frame for name in names if (frame := self._selection.frames[name][0])}
-
-        def read(name: str) -> Field:
-            return self._frames.read_merged(present[name], VARIABLES[name], self._km, self._window)
-
-        for name, values in zip(present, ahead(self._frames.storage, read, present, 32), strict=True):
+        for name, values in zip(present, self._frames.read_fields(present, self._km, self._window), strict=True):
             known = np.isfinite(values)
             np.copyto(self._channels[name], _bounded(self._spec.standardise(name, values)), where=known)
             if (mask := self._channels.get(f"{source}_mask")) is not None:

@@ -29,7 +29,7 @@ def holding(data, sizes=None):
             sizes.append(size)
         return data[start : start + size]
 
-    return SimpleNamespace(read=read, url=lambda key: key)
+    return SimpleNamespace(read=read, url=lambda key="": key)
 
 
 def noisy_part():
