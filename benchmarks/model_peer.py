@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.narrow import one_width
 from benchmarks.report import Figure, report
 from benchmarks.step_time import time_step
-from daycast.allocator import keep_freed_memory
+from daycast.allocator import keep_training_memory
 from daycast_core.config import Config
 from model.description import full_spec
 from model.distributions import SURFACE_BINS
@@ -112,7 +112,7 @@ def main() -> None:
         parser.error(f"--peer-python: {arguments.peer_python} is not a file")
     if any(leads < 1 for leads in arguments.leads):
         parser.error("--leads must be above 0")
-    keep_freed_memory()
+    keep_training_memory()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
     report(measure(arguments.peer_python, arguments.leads))
 

@@ -57,10 +57,10 @@ def view(config: Path) -> None:
 
 
 def first_step(config: Path) -> None:
-    from daycast.allocator import keep_freed_memory
+    from daycast.allocator import keep_training_memory
     from daycast.compile_cache import keep_compiled_programs
 
-    keep_freed_memory()
+    keep_training_memory()
     keep_compiled_programs()
     from daycast.training import train_model
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from daycast.allocator import keep_freed_memory
+from daycast.allocator import keep_training_memory
 from daycast.commands.options import AsJson
 from daycast.terminal import report
 
@@ -13,7 +13,7 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Run the whole chain, offline, on simulated weather."""
-    keep_freed_memory()
+    keep_training_memory()
     from daycast.demo.run import describe_demo, run_demo
 
     result = run_demo(folder)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from daycast.allocator import keep_freed_memory
+from daycast.allocator import keep_training_memory
 from daycast.cloud.options import DryRun, Local
 from daycast.cloud.vertex import hand_to_vertex
 from daycast.commands.options import DEFAULT_CONFIG, AsJson, ConfigPath
@@ -40,7 +40,7 @@ def train(
     # Whoever names hosts is on one of them.
     local = local or slice_of_tpus or coordinator is not None
     hand_to_vertex(config, "training", "train", options, local=local, dry_run=dry_run, as_json=as_json)
-    keep_freed_memory()
+    keep_training_memory()
     import jax
 
     if coordinator:

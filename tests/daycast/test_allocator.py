@@ -7,14 +7,14 @@ import pytest
 PAGE_FAULTS_OF_A_SECOND_BUFFER = """
 from concurrent.futures import ThreadPoolExecutor
 from resource import RUSAGE_SELF, getrusage
-from daycast.allocator import keep_freed_memory
+from daycast.allocator import keep_training_memory
 
 def fill():
     before = getrusage(RUSAGE_SELF).ru_minflt
     b"x" * 200_000_000
     return getrusage(RUSAGE_SELF).ru_minflt - before
 
-keep_freed_memory()
+keep_training_memory()
 with ThreadPoolExecutor(1) as thread:
     thread.submit(fill).result()
     print(thread.submit(fill).result())
