@@ -10,7 +10,6 @@ import numpy as np
 
 from daycast.allocator import keep_freed_memory
 from daycast.forecasting.blocks import cycle_blocks
-from daycast.forecasting.damage import despite_damage
 from daycast.forecasting.degradation import why_degraded
 from daycast.forecasting.layouts import cycle_layouts
 from daycast.terminal import OnProgress
@@ -18,6 +17,7 @@ from daycast_core.archive.cycles import Archive
 from daycast_core.archive.writer import publish_cycle, remove_abandoned_cycles
 from daycast_core.config import Config
 from daycast_core.errors import DaycastError
+from daycast_core.frames.despite_damage import despite_damage
 from daycast_core.frames.reader import Frames
 from daycast_core.frames.truth import read_truth
 from daycast_core.reports.newest import newest_report_time

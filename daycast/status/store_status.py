@@ -11,7 +11,8 @@ from daycast_core.archive.cycles import Archive
 from daycast_core.config import Config
 from daycast_core.coverage.asked import asked_periods
 from daycast_core.coverage.summaries import read_coverage
-from daycast_core.frames.damage import DamagedPartError, marked_parts, repair_command
+from daycast_core.frames.damage import marked_parts, repair_command
+from daycast_core.frames.despite_damage import despite_damage
 from daycast_core.frames.part_id import PartId
 from daycast_core.frames.reader import Frames
 from daycast_core.look_ahead import concurrently, together
@@ -63,12 +64,8 @@ def store_status(config: Config, *, rebuild: bool = False) -> dict[str, Any]:
 
 def _newest_report(storage: Storage) -> tuple[datetime | None, list[dict[str, str]]]:
     """Damage must not keep `status` from saying what is damaged."""
-    damaged: set[PartId] = set()
-    while True:
-        try:
-            return newest_report_time(Frames(storage, frozenset(damaged))), [_repair(storage, part) for part in damaged]
-        except DamagedPartError as error:
-            damaged.add(error.part)
+    newest, damaged = despite_damage(Frames(storage), lambda sound, _: (newest_report_time(sound), sound.left_out))
+    return newest, [_repair(storage, part) for part in damaged]
 
 
 def _damaged(storage: Storage) -> list[dict[str, str]]:

@@ -1,4 +1,4 @@
-"""Lets a forecast go on without the stored parts that turn out to be damaged."""
+"""Lets a reader go on without the stored parts that turn out to be damaged."""
 
 from collections.abc import Callable
 
