@@ -15,7 +15,7 @@ from daycast_core.frames.part_id import PartId
 from daycast_core.frames.reader import Frames
 from daycast_core.products import held_variables
 from daycast_core.reports.hold_out import is_held_out
-from daycast_core.reports.reader import read_reports
+from daycast_core.reports.reader import as_frame, read_reports
 from daycast_core.splits import targets_end
 from daycast_core.store import Store
 from daycast_core.tables import FIELD_SOURCES, TABLES
@@ -69,7 +69,7 @@ def moments(sample: Sample, store: Store, splits: SplitRanges | None, hold_out: 
         fields = frames.read_fields(sample.parts, sample.km, store.region)
         yield from zip(sample.parts, map(_moments, fields), strict=True)
         return
-    reports = read_reports(frames, sample, sample + DAY - DAY.resolution)
+    reports = as_frame(read_reports(frames, sample, sample + DAY - DAY.resolution))
     stations = [station for station in reports.station.unique() if not (hold_out and is_held_out(station))]
     times = [time for time in reports.time.unique() if _in_training(parse_time(time.isoformat()), splits)]
     usable = reports[reports.station.isin(stations) & reports.time.isin(times)]

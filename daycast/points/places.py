@@ -17,7 +17,7 @@ from daycast.points.places_table import read_lines, rows_of
 from daycast_core.coordinates import likely_slip
 from daycast_core.errors import DaycastError
 from daycast_core.frames.reader import Frames
-from daycast_core.reports.reader import read_reports
+from daycast_core.reports.reader import as_frame, read_reports
 from daycast_core.spelling import nearest_names
 from daycast_core.store import Store
 from daycast_core.times import parse_time
@@ -123,7 +123,7 @@ class Gazetteer:
     def _stations(self) -> pd.DataFrame:
         frames = Frames(self.store.storage)
         days = frames.days("stations")[-_STATION_DAYS:]
-        reports = read_reports(frames, parse_time(days[0]) if days else None)
+        reports = as_frame(read_reports(frames, parse_time(days[0]) if days else None))
         return reports.drop_duplicates("station", keep="last").set_index("station")[["latitude", "longitude"]]
 
 

@@ -17,7 +17,7 @@ from daycast.viewer.scales import scale_of
 from daycast_core.frames.reader import Frames
 from daycast_core.frames.truth import observed_parts
 from daycast_core.grid import Window, projection
-from daycast_core.reports.reader import read_reports
+from daycast_core.reports.reader import as_frame, read_reports
 from daycast_core.store import Store
 from daycast_core.times import DAY, MINUTE
 from daycast_core.variables import HOURLY_TOTAL, RAIN_TARGETS, Variable
@@ -75,7 +75,7 @@ class Observations:
 
     def _read_reports(self, init_time: datetime) -> pd.DataFrame:
         """Of a cycle's day in the region, with `x` and `y` in km, and `minutes` since the initial time."""
-        reports = read_reports(self._frames, init_time, init_time + DAY + _REPORT_WITHIN)
+        reports = as_frame(read_reports(self._frames, init_time, init_time + DAY + _REPORT_WITHIN))
         x, y = np.array(projection()(reports["longitude"].to_numpy(), reports["latitude"].to_numpy())) / 1000
         minutes = (reports["time"] - init_time.replace(tzinfo=None)) // MINUTE
         region = self._region

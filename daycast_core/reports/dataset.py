@@ -7,7 +7,7 @@ import pandas as pd
 
 from daycast_core.errors import DaycastError
 from daycast_core.frames.reader import Frames
-from daycast_core.reports.reader import REPORT_COLUMNS, read_reports
+from daycast_core.reports.reader import REPORT_COLUMNS, as_frame, read_reports
 from daycast_core.store import open_store
 from daycast_core.tables.stations import TABLE
 from daycast_core.times import format_time, parse_time
@@ -27,4 +27,5 @@ def open_reports(
     frames = Frames(open_store(store).storage)
     if not frames.days(TABLE.name):
         raise DaycastError(f"{frames.storage.url()} has no station reports")
-    return read_reports(frames, first, stop - timedelta(milliseconds=1) if stop else None)[list(REPORT_COLUMNS)]
+    reports = read_reports(frames, first, stop - timedelta(milliseconds=1) if stop else None)
+    return as_frame(reports)[list(REPORT_COLUMNS)]

@@ -1,6 +1,7 @@
 """A part's file: a header record, then one record with a batch of one day's reports, a feature for each column."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -41,22 +42,30 @@ def encode_reports(reports: Columns) -> bytes:
     return encode_record(features)
 
 
-def read_part(storage: Storage, part: PartId) -> tuple[Columns, dict[str, Any]]:
-    """Its reports and its provenance."""
+def read_part(
+    storage: Storage, part: PartId, first: datetime | None = None, last: datetime | None = None
+) -> tuple[Columns, dict[str, Any]]:
+    """Its reports from `first` to `last` inclusive, and its provenance."""
     data = storage.read(part.key)
     header = read_header(storage, part, data)
     with naming_damage(storage, part):
         features = decode_record(data[header.size :]).features.feature
     packed = {name: feature.bytes_list.value[0] for name, feature in features.items()}
+    times = np.datetime64(part.time.date(), "m") + _unpack(packed["minute"], "<i2").astype("timedelta64[m]")
+    seconds = times.astype(np.int64) * 60
+    wanted = np.flatnonzero(
+        (seconds >= (first.timestamp() if first else -np.inf)) & (seconds <= (last.timestamp() if last else np.inf))
+    )
     counts = _unpack(packed["reports"], "<i4")
+    sites = np.arange(len(counts)).repeat(counts)[wanted]
     reports: Columns = {
-        "station": np.array(zstandard.decompress(packed["station"]).decode().split(), object).repeat(counts),
-        "time": np.datetime64(part.time.date(), "m") + _unpack(packed["minute"], "<i2").astype("timedelta64[m]"),
-        **{name: _unpack(packed[name], dtype).repeat(counts) for name, dtype in _SITE_TYPES.items()},
-        **{name: _unpack(packed[name], "u1") for name in RANKS},
+        "station": np.array(zstandard.decompress(packed["station"]).decode().split(), object)[sites],
+        "time": times[wanted],
+        **{name: _unpack(packed[name], dtype)[sites] for name, dtype in _SITE_TYPES.items()},
+        **{name: _unpack(packed[name], "u1")[wanted] for name in RANKS},
     }
     for name, steps in _STEPS_PER_UNIT.items():
-        codes = _unpack(packed[name], "<i2")
+        codes = _unpack(packed[name], "<i2")[wanted]
         reports[name] = np.where(codes == _MISSING, np.nan, codes / steps).astype(np.float32)
     return reports, header.provenance
 
@@ -68,4 +77,4 @@ def _pack(values: Shaped[np.ndarray, " n"], dtype: str) -> bytes:
 
 def _unpack(data: bytes, dtype: str) -> Shaped[np.ndarray, " n"]:
     planes = np.frombuffer(zstandard.decompress(data), np.uint8).reshape(np.dtype(dtype).itemsize, -1)
-    return planes.T.copy().view(dtype).ravel()
+    return np.stack(list(planes), -1).view(dtype).ravel()

@@ -35,10 +35,10 @@ def read_reports(
     *,
     published_by: datetime | None = None,
     latency_minutes: Mapping[str, int] | None = None,
-) -> pd.DataFrame:
-    """One row for each station and time from `first` to `last` inclusive, in order of time and station.
+) -> Columns:
+    """One report for each station and time from `first` to `last` inclusive, in order of station and time.
 
-    The columns are REPORT_COLUMNS, the 4 km cell's `row` and `column`, and `product`. `published_by` keeps the
+    It has REPORT_COLUMNS, the 4 km cell's `row` and `column`, and the `product`'s rank. `published_by` keeps the
     reports whose time plus their product's latency is no later; `latency_minutes` overrides latencies by product.
     """
 
@@ -50,31 +50,25 @@ def read_reports(
             until = min(published_by - latency * MINUTE, last or published_by)
         if until and until < floor_time(part.time, DAY):
             return None
-        reports, provenance = read_part(frames.storage, part)
+        reports, provenance = read_part(frames.storage, part, first, until)
         reports["product"] = np.full(len(reports["time"]), rank, np.uint8)
-        return (-rank, part.recipe, provenance.get("received", ""), part), _between(reports, first, until)
+        return (-rank, part.recipe, provenance.get("received", ""), part), reports
 
     parts = (part for day in frames.parts_by_day(TABLE.name, first, last) for part in day)
     batches = sorted(filter(None, concurrently(frames.storage, batch, parts)), key=itemgetter(0))
-    return _as_frame(merge_repeats(concatenate([_NO_REPORTS, *(reports for _, reports in batches)])))
-
-
-def _between(reports: Columns, first: datetime | None, last: datetime | None) -> Columns:
-    seconds = reports["time"].astype(np.int64) * 60
-    wanted = (seconds >= (first.timestamp() if first else -np.inf)) & (
-        seconds <= (last.timestamp() if last else np.inf)
-    )
-    return reports if wanted.all() else select(reports, wanted)
-
-
-def _as_frame(reports: Columns) -> pd.DataFrame:
-    reports = select(reports, np.argsort(reports["time"], kind="stable"))
+    reports = merge_repeats(concatenate([_NO_REPORTS, *(reports for _, reports in batches)]))
     speed, angle = reports[WIND_SPEED.name], np.radians(reports[WIND_DIRECTION.name], dtype=float)
+    for component, share in ((WIND_U, np.sin), (WIND_V, np.cos)):
+        reports[component.name] = np.where(speed == 0, 0, -speed * share(angle)).astype(np.float32)
+    return reports
+
+
+def as_frame(reports: Columns) -> pd.DataFrame:
+    """Of what `read_reports` gives, in order of time and station."""
+    reports = select(reports, np.argsort(reports["time"], kind="stable"))
     columns = reports | {
         "station": pd.array(reports["station"], "str"),
         "time": reports["time"].astype("datetime64[ns]"),
-        WIND_U.name: np.where(speed == 0, 0, -speed * np.sin(angle)).astype(np.float32),
-        WIND_V.name: np.where(speed == 0, 0, -speed * np.cos(angle)).astype(np.float32),
         "product": pd.Categorical.from_codes(reports["product"], list(_RANK)),
     }
     return pd.DataFrame({name: columns[name] for name in (*REPORT_COLUMNS, *CELL, "product")}, copy=False)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-import pandas as pd
 from jaxtyping import Bool, Float32, Int
 
 from daycast_core.grid import Window
+from daycast_core.reports.columns import CELL, Columns
 from daycast_core.times import EPOCH, MINUTE
 from model.model_input import SURFACE
 
@@ -42,20 +42,20 @@ class Stations:
 class ReportSeries:
     """Looks up every station's reports by time at once."""
 
-    def __init__(self, reports: pd.DataFrame) -> None:
-        station, names = pd.factorize(reports["station"], sort=True)
-        keys = station * _STATION_STRIDE + reports["time"].to_numpy("datetime64[m]").astype(np.int64)
-        order = np.argsort(keys)
-        newest = order[np.searchsorted(keys[order], (np.arange(len(names)) + 1) * _STATION_STRIDE) - 1]
-        self._names = np.asarray(names, object)
-        self._cells = np.stack([reports[axis].to_numpy(int)[newest] for axis in ("row", "column")], -1)
-        self._elevation = reports["elevation"].to_numpy(np.float32)[newest]
+    def __init__(self, reports: Columns) -> None:
+        """They must be in order of station and time."""
+        station = reports["station"]
+        is_newest = np.append(station[1:] != station[:-1], True)[: len(station)]
+        keys = (np.cumsum(is_newest) - is_newest) * _STATION_STRIDE + reports["time"].astype(np.int64)
+        self._names = station[is_newest]
+        self._cells = np.stack([reports[axis][is_newest] for axis in CELL], -1, dtype=int)
+        self._elevation = reports["elevation"][is_newest].astype(np.float32)
         self._series = []
         for name in SURFACE:
-            values = reports[name].to_numpy(np.float32)[order]
+            values = reports[name]
             reported = np.isfinite(values)
             # The ends are padded, so that every time has a report on each side.
-            padded_keys = np.concatenate([[-_STATION_STRIDE], keys[order][reported], [2**62]])
+            padded_keys = np.concatenate([[-_STATION_STRIDE], keys[reported], [2**62]])
             self._series.append((padded_keys, np.pad(values[reported], 1)))
 
     def latest(self, times: Sequence[datetime]) -> Stations:
@@ -81,14 +81,15 @@ class ReportSeries:
     def _around(self, times: Sequence[datetime]) -> tuple[np.ndarray, ...]:
         """By time, station and variable: the minutes since the last report and its value, and the same of the next."""
         minutes = np.array([(time - EPOCH) // MINUTE for time in times])
-        wanted = minutes[:, None] + np.arange(len(self._names)) * _STATION_STRIDE
+        # In order of station, as the keys are, since a search that jumps about misses the cache.
+        wanted = np.arange(len(self._names))[:, None] * _STATION_STRIDE + minutes
         found = []
         for keys, values in self._series:
             later = np.searchsorted(keys, wanted, side="right")
             found.append((wanted - keys[later - 1], values[later - 1], keys[later] - wanted, values[later]))
-        return tuple(np.stack(each, -1) for each in zip(*found, strict=True))
+        return tuple(np.stack(each).T for each in zip(*found, strict=True))
 
     def _stations(self, values: np.ndarray) -> Stations:
-        values = values.astype(np.float32)
+        values = values.astype(np.float32, order="C")
         values[..., -1] %= 360
         return Stations(self._names, self._cells, self._elevation, values)

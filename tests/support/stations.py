@@ -10,7 +10,7 @@ from beam_jobs.sources.stations.archive import REPORTS_PATH, mirror_file
 from daycast_core.config import Config
 from daycast_core.frames.header import read_header
 from daycast_core.frames.reader import Frames
-from daycast_core.reports.reader import read_reports
+from daycast_core.reports.reader import as_frame, read_reports
 from daycast_core.store import configured_store
 from daycast_core.times import MINUTE, parse_time
 from tests.support.ingesting import context_of
@@ -47,7 +47,7 @@ class StationStore:
         return store_parts(SOURCE, SOURCE.fetch(slot, context), context, Outcome("slot"))
 
     def reports(self, *period, **options):
-        return read_reports(Frames(self.store.storage), *period, **options)
+        return as_frame(read_reports(Frames(self.store.storage), *period, **options))
 
     def only(self):
         (report,) = self.reports().itertuples()
