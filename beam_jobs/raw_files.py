@@ -4,6 +4,8 @@ import gzip
 import os
 import zlib
 from collections.abc import Iterable
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 from typing import BinaryIO
@@ -14,6 +16,7 @@ LARGEST_FILE_BYTES = 1024 * 2**20
 """Once unzipped. The largest that NOAA publishes, HRRR's native levels, are about 700 MB."""
 UNMEASURED_BYTES = 64 * 2**20
 """No more of a stream is held in memory until it is known to end within the limit."""
+_PIECES = 64
 
 
 def find_files(paths: Iterable[Path]) -> list[Path]:
@@ -70,7 +73,8 @@ def within_limit(size: int) -> int:
 
 def _inflated(stream: gzip.GzipFile) -> bytes:
     try:
-        data = stream.read(UNMEASURED_BYTES)
+        # A read reserves all that it asks for, however small the file.
+        data = b"".join(islice(iter(partial(stream.read, UNMEASURED_BYTES // _PIECES), b""), _PIECES))
         size = within_limit(stream.seek(max(LARGEST_FILE_BYTES + 1, len(data))))
         if size > len(data):
             stream.seek(0)

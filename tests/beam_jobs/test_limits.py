@@ -1,8 +1,10 @@
 """What declares a huge size, or inflates without end, is refused in little time and memory."""
 
 import gzip
+import io
 import os
 import struct
+import tracemalloc
 import zlib
 
 import netCDF4
@@ -209,3 +211,13 @@ def test_an_endless_or_foreign_listing_is_a_failure(noaa, page, cause):
     with pytest.raises(GapError, match=cause) as caught:
         remote.list_keys(noaa.url, "folder")
     assert caught.value.reason == Reason.FAILED
+
+
+def test_unzipping_a_small_file_reserves_little():
+    zipped = io.BytesIO(gzip.compress(b"rain" * 1000))
+    tracemalloc.start()
+    data = raw_files.unzipped(zipped)
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert data == b"rain" * 1000
+    assert peak_bytes < 4e6
