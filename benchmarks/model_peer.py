@@ -14,7 +14,6 @@ from pathlib import Path
 from benchmarks.narrow import one_width
 from benchmarks.report import Figure, report
 from benchmarks.step_time import time_step
-from daycast.allocator import keep_training_memory
 from daycast_core.config import Config
 from model.description import full_spec
 from model.distributions import SURFACE_BINS
@@ -22,8 +21,6 @@ from model.presets import PRESETS
 from model.spec import ModelSpec
 
 _STEPS = 5
-# The peer keeps freed memory too.
-_PEER_SETTINGS = {"HF_HUB_OFFLINE": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
 # About a quarter of the published sides.
 _ARCHITECTURE = one_width(64) | {
     "tile_km": 128,
@@ -74,7 +71,7 @@ def peer_cpu_seconds(python: Path) -> float:
     }
     # Isolated, so that the benchmarks' names shadow none of its imports.
     command = [python, "-I", Path(__file__).with_name("model_peer_step.py"), json.dumps(sizes)]
-    run = subprocess.run(command, stdout=subprocess.PIPE, env=os.environ | _PEER_SETTINGS, check=False)
+    run = subprocess.run(command, stdout=subprocess.PIPE, env=os.environ | {"HF_HUB_OFFLINE": "1"}, check=False)
     if run.returncode:
         sys.exit(f"{python} could not time the peer")
     result = json.loads(run.stdout)
@@ -112,7 +109,6 @@ def main() -> None:
         parser.error(f"--peer-python: {arguments.peer_python} is not a file")
     if any(leads < 1 for leads in arguments.leads):
         parser.error("--leads must be above 0")
-    keep_training_memory()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
     report(measure(arguments.peer_python, arguments.leads))
 

@@ -18,6 +18,7 @@ def keep_training_memory() -> None:
     """A CPU's training step frees a buffer too large for a thread's own heap, so all threads get the main one.
 
     Call it before JAX starts them. With an accelerator the buffer is there, and the loader's threads keep their heaps.
+    The heap may come to hold that buffer twice, which only a small model can afford.
     """
     if not any(map(find_spec, _ACCELERATOR_PACKAGES)):
         _set_in_glibc({_ARENA_MAX: 1, _MMAP_MAX: 0, _TRIM_THRESHOLD: _NEVER})

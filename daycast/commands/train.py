@@ -40,7 +40,8 @@ def train(
     # Whoever names hosts is on one of them.
     local = local or slice_of_tpus or coordinator is not None
     hand_to_vertex(config, "training", "train", options, local=local, dry_run=dry_run, as_json=as_json)
-    keep_training_memory()
+    if config.model.preset in (None, "tiny"):
+        keep_training_memory()
     import jax
 
     if coordinator:

@@ -45,7 +45,7 @@ ANALYSIS, FORECAST = (
         latency_eras=((EPOCH, 55),),
         raw_bytes=len(FIELDS) * 900_000,
         stored_bytes=len(FIELDS) * 600_000,
-        cpu_seconds=len(FIELDS) * 0.027,
+        cpu_seconds=len(FIELDS) * 0.042,
         start=FIRST_RUN,
         sets=SETS,
     )

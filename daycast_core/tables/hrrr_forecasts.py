@@ -45,7 +45,7 @@ def _product(hour: int) -> Product:
         latency_eras=((EPOCH, latency),),
         raw_bytes=8_000_000,
         stored_bytes=4_000_000,
-        cpu_seconds=len(FORECAST_FIELDS) * 0.027,
+        cpu_seconds=len(FORECAST_FIELDS) * 0.042,
         start=first if hour <= LONGEST_HOUR_OF_EVERY_RUN else VERSION_3,
     )
 

@@ -92,7 +92,7 @@ def _product(
     start: datetime = _FIRST_ARCHIVED,
     end: datetime | None = None,
 ) -> Product:
-    return Product(name, "mrms", (variable,), every, latency, raw_bytes, raw_bytes, 0.1, start, end)
+    return Product(name, "mrms", (variable,), every, latency, raw_bytes, raw_bytes, 0.13, start, end)
 
 
 PRODUCTS = (
