@@ -3,7 +3,6 @@ from typing import Annotated
 
 import typer
 
-from daycast.allocator import keep_training_memory
 from daycast.commands.options import AsJson
 from daycast.terminal import report
 
@@ -13,6 +12,8 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Run the whole chain, offline, on simulated weather."""
+    from daycast.allocator import keep_training_memory
+
     keep_training_memory()
     from daycast.demo.run import describe_demo, run_demo
 

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from daycast.allocator import keep_training_memory
 from daycast.cloud.options import DryRun, Local
 from daycast.cloud.vertex import hand_to_vertex
 from daycast.commands.options import DEFAULT_CONFIG, AsJson, ConfigPath
@@ -31,6 +30,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train and register a model, or resume a stopped run."""
+    from daycast.allocator import keep_training_memory
     from daycast_core.config_file import load_config
 
     config = load_config(config_path)

@@ -26,7 +26,7 @@ def view_provenance(grid: FixedGrid) -> dict[str, object]:
 
 def merge_parts(parts: Sequence[Cutout], variable: Variable) -> Float32[np.ndarray, "y x"]:
     """`parts` come best first."""
-    if variable.merge == "view" and len({part.provenance.get("satellite_longitude") for part in parts}) > 1:
+    if variable.merge == "view" and len(parts) > 1 and len({p.provenance["satellite_longitude"] for p in parts}) > 1:
         return _blend_views(parts, variable)
     values = parts[0].read(variable)
     for part in parts[1:]:

@@ -98,11 +98,11 @@ class PartReader:
         self._starts = self._ends - self._index[:, 5]
 
     def read(self, variable: Variable, km: int, window: Window) -> Float32[np.ndarray, "y x"]:
-        return self.cut_out([variable], km, window).read(variable)
+        return self.cut_out([variable.name], km, window).read(variable)
 
-    def cut_out(self, variables: Iterable[Variable], km: int, window: Window) -> Cutout:
+    def cut_out(self, names: Iterable[str], km: int, window: Window) -> Cutout:
         """Neighbouring tiles share a request, whichever variables they are of."""
-        tiles: dict[str, list] = {variable.name: [] for variable in variables}
+        tiles: dict[str, list] = {name: [] for name in names}
         wanted = self._touching([layer["km"] == km and layer["variable"] in tiles for layer in self._layers], window)
         gaps = self._starts[wanted[1:]] - self._ends[wanted[:-1]]
         runs = np.split(wanted, np.flatnonzero(gaps > _BRIDGED_GAP_BYTES) + 1) if wanted.size else []

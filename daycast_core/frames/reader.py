@@ -111,7 +111,7 @@ class Frames:
 
     def _cut_out(self, parts: Mapping[str, Sequence[PartId]], km: int, window: Window) -> dict[PartId, Cutout]:
         def cut_out(part: PartId) -> Cutout:
-            return self._open(part).cut_out((VARIABLES[name] for name in parts if part in parts[name]), km, window)
+            return self._open(part).cut_out((name for name in parts if part in parts[name]), km, window)
 
         distinct = list(dict.fromkeys(chain.from_iterable(parts.values())))
         return dict(zip(distinct, concurrently(self.storage, cut_out, distinct), strict=True))
